@@ -5,6 +5,7 @@ import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { enable, newHost, until, vaultKey, writeFiles } from '../support/host.mjs'
 import { withProvider } from '../support/oauth.mjs'
+import { startServer } from '../support/server.mjs'
 
 const isSignedIn = (result) => assert.match(result, /^200 ada/)
 const renewals = (provider) => provider.grants.filter((type) => type === 'refresh_token').length
@@ -41,6 +42,17 @@ test('a 401 renews the token and repeats the request, unless that has just prove
   )
   for (let round = 0; round < 3; round++) assert.match(await me({ url: api.url('/never') }), /^401/)
   assert.equal(renewals(provider), 2)
+})
+
+test('an access token stays hidden from the plugin after it is renewed', async (t) => {
+  const { provider, api, me, signIn } = await withProvider(t)
+  await signIn()
+  await provider.dropAccessToken()
+  isSignedIn(await me())
+  const [old, renewed] = api.requests.map(({ headers }) => headers.authorization)
+  assert.notEqual(old, renewed)
+  const log = await startServer(t, (_, response) => response.end(old))
+  assert.match(await me({ url: log.url() }), /^200 Bearer sealed[0-9a-f]{32}$/)
 })
 
 test('a 401 to a streamed upload renews the token for the next request, but not for each', async (t) => {

@@ -157,6 +157,41 @@ test('an echo of the value comes back as the stand-in, and audit events never ho
   assert.equal(audit.at(-1).target, url)
 })
 
+test('the last values that were replaced or deleted stay hidden, until one is set again with no seal', async (t) => {
+  const seen = []
+  const { host, run, standIn } = await sealed(t, undefined, ({ headers }, response) => {
+    seen.push(headers['x-key'])
+    response.end(JSON.stringify(seen))
+  })
+  async function readLog(_, api) {
+    const response = await api.fetch('http://api.test/', { headers: { 'x-key': api.secret('TOKEN') ?? 'none' } })
+    // Reversed, so that the redaction of results plays no part.
+    return response.json().map((key) => [...key].reverse())
+  }
+  const log = async () => (await run(readLog)).map((letters) => letters.reverse().join(''))
+  await log()
+  for (const value of ['second value', 'third value', 'fourth value']) {
+    await host.setSecret('demo', 'TOKEN', value, { seal: { hosts: ['api.test'] } })
+    assert.deepEqual(new Set(await log()), new Set([standIn]))
+  }
+  await host.setSecret('demo', 'TOKEN', null)
+  assert.deepEqual(await log(), [standIn, standIn, standIn, standIn, 'none'])
+  await host.setSecret('demo', 'TOKEN', 'third value')
+  assert.deepEqual(await log(), [standIn, standIn, 'third value', standIn, 'none', 'third value'])
+})
+
+test("a cookie that holds a replaced value still goes back only to the seal's host", async (t) => {
+  const cookie = `token=${encodeURIComponent(REAL)}`
+  const handle = (_, response) => response.setHeader('set-cookie', `${cookie}; Domain=api.test`).end()
+  const { host, get, standIn, last } = await sealed(t, undefined, handle)
+  await get('http://api.test/')
+  await host.setSecret('demo', 'TOKEN', 'the next value', { seal: { hosts: ['api.test'] } })
+  await get('http://api.test/')
+  assert.equal(last().headers.cookie, cookie)
+  await get('http://sub.api.test/')
+  assert.equal(last().headers.cookie, `token=${standIn}`)
+})
+
 test('a plugin that knows how the value starts learns nothing from guessing more of it', async (t) => {
   const start = 'the.same.claims.'.repeat(20)
   const { host, run, standIn } = await sealed(t, undefined, ({ body }, response) => response.end(body))

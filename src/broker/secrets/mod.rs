@@ -3,13 +3,11 @@
 mod access;
 mod redactor;
 mod redactor_stream;
+mod replaced;
 mod sealing;
 mod spellings;
 
-use std::{
-    collections::{HashMap, VecDeque},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
 use tokio::task::block_in_place;
@@ -23,14 +21,10 @@ use crate::{
 };
 pub use redactor::Redactor;
 pub use redactor_stream::RedactorStream;
+use replaced::Replaced;
 pub use sealing::{Opener, Seals, basic_credentials};
 pub use spellings::SHORTEST_SECRET;
 use spellings::Spellings;
-
-/// A rotated token may still be in module state, so earlier values stay redacted, up to these bounds.
-/// Each rotation builds the redactor anew, so they also bound what a plugin can make that cost.
-const EARLIER_VALUES: usize = 32;
-const EARLIER_BYTES: usize = 1024 * 1024;
 
 struct Held {
     name: String,
@@ -56,8 +50,7 @@ struct State {
     held: HashMap<String, Arc<Held>>,
     /// Passwords, and values from the `env` option. They are only redacted, and never looked up here.
     redacted_only: HashMap<String, Arc<Spellings>>,
-    /// Replaced values, oldest first.
-    earlier: VecDeque<(String, Arc<Spellings>)>,
+    replaced: Replaced,
     /// Both are built when next needed.
     redactor: Option<Arc<Redactor>>,
     seals: Option<Arc<Seals>>,
@@ -141,16 +134,16 @@ impl Secrets {
             return;
         }
         if let Some(old) = state.redacted_only.insert(name.to_owned(), Arc::new(Spellings::of(value, false))) {
-            state.remember(name, old);
+            state.replaced.keep_redacted(name, old);
         }
         state.redactor = None;
     }
 
     pub fn redactor(&self) -> Arc<Redactor> {
-        let State { redactor, held, redacted_only, earlier, .. } = &mut *self.state.lock();
+        let State { redactor, held, redacted_only, replaced, .. } = &mut *self.state.lock();
         let build = || {
             let current = held.values().map(|held| (&held.name, &held.spellings)).chain(&*redacted_only);
-            let all = current.chain(earlier.iter().map(|(name, spellings)| (name, spellings)));
+            let all = current.chain(replaced.redacted());
             Arc::new(Redactor::new(
                 all.map(|(name, spellings)| (spellings.clone(), format!("[redacted {}]", shown_name(name)))),
             ))
@@ -159,8 +152,8 @@ impl Secrets {
     }
 
     pub fn seals(&self) -> Arc<Seals> {
-        let State { seals, held, .. } = &mut *self.state.lock();
-        seals.get_or_insert_with(|| Arc::new(Seals::new(held.values()))).clone()
+        let State { seals, held, replaced, .. } = &mut *self.state.lock();
+        seals.get_or_insert_with(|| Arc::new(Seals::new(held.values(), replaced.concealed()))).clone()
     }
 }
 
@@ -179,21 +172,13 @@ impl State {
     }
 
     fn replace(&mut self, name: &str, fresh: Option<Arc<Held>>) {
-        let replaced = match fresh {
-            Some(held) => self.held.insert(name.to_owned(), held),
-            None => self.held.remove(name),
-        };
-        if let Some(old) = replaced {
-            self.remember(name, old.spellings.clone());
+        if let Some(old) = self.held.remove(name) {
+            self.replaced.add(old);
+        }
+        if let Some(fresh) = fresh {
+            self.replaced.stop_concealing(&fresh);
+            self.held.insert(name.to_owned(), fresh);
         }
         (self.synced, self.redactor, self.seals) = (None, None, None);
-    }
-
-    fn remember(&mut self, name: &str, spellings: Arc<Spellings>) {
-        self.earlier.push_back((name.to_owned(), spellings));
-        let bytes = |state: &Self| state.earlier.iter().map(|(_, spellings)| spellings.value().len()).sum::<usize>();
-        while self.earlier.len() > EARLIER_VALUES || (self.earlier.len() > 1 && bytes(self) > EARLIER_BYTES) {
-            self.earlier.pop_front();
-        }
     }
 }

@@ -17,6 +17,8 @@ use crate::{
 
 pub struct Seals {
     sealed: Vec<Arc<Held>>,
+    /// Earlier sealed values. They are hidden like the others, and never put into a request.
+    replaced: Vec<Arc<Held>>,
     /// Turns real values back into their stand-ins.
     pub concealer: Arc<Redactor>,
 }
@@ -31,19 +33,23 @@ pub struct Opener<'a> {
 }
 
 impl Seals {
-    pub(super) fn new<'a>(held: impl Iterator<Item = &'a Arc<Held>>) -> Self {
+    pub(super) fn new<'a>(
+        held: impl Iterator<Item = &'a Arc<Held>>,
+        replaced: impl Iterator<Item = &'a Arc<Held>>,
+    ) -> Self {
         let sealed: Vec<_> = held.filter(|held| held.secret.seal.is_some()).cloned().collect();
-        Self { concealer: Arc::new(concealer(sealed.iter())), sealed }
+        let replaced: Vec<_> = replaced.cloned().collect();
+        Self { concealer: Arc::new(concealer(sealed.iter().chain(&replaced))), sealed, replaced }
     }
 
     pub fn none() -> Self {
-        Self::new(std::iter::empty())
+        Self::new(std::iter::empty(), std::iter::empty())
     }
 
     /// A seal's host can put the value in a cookie that other hosts are sent. None if there is no sealed value.
     pub fn withheld_from(&self, url: &Url, cookies: &[u8]) -> Option<Vec<u8>> {
         let Cow::Owned(_) = self.concealer.bytes(cookies) else { return None };
-        let foreign = self.sealed.iter().filter(|held| seal_for(held, url).is_none());
+        let foreign = self.sealed.iter().chain(&self.replaced).filter(|held| seal_for(held, url).is_none());
         Some(concealer(foreign).bytes(cookies).into_owned())
     }
 
