@@ -1,7 +1,16 @@
 // Which files a plugin has: its own, /tmp, /data and the folders that the user grants.
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
+import {
+  closeSync,
+  existsSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { enable, newHost, record, tempFolder, writeFiles, writePlugin } from '../support/host.mjs'
@@ -189,6 +198,18 @@ test("nor does Pandora's readFile reach a process in /proc", linuxOnly, async (t
     await assert.rejects(call('read', { path }), { code: 'ERR_PERMISSION', message: /running programs/ }, path)
   }
   assert.equal(await call('read', { path: join(writeFiles({ note: 'fine' }), 'note') }), 'fine')
+})
+
+test('no grant reaches the files that the app has open, through /dev/fd', {
+  skip: process.platform === 'win32',
+}, async (t) => {
+  const work = realpathSync(writeFiles({ note: 'fine' }))
+  const descriptor = openSync(join(work, 'note'))
+  t.after(() => closeSync(descriptor))
+  const { fs } = await withFolders(t, { notes: '/dev/fd', work: [work] })
+  const refusal = { code: 'ERR_PERMISSION', message: /running programs/ }
+  await assert.rejects(fs('readFile', `/dev/fd/${descriptor}`, 'utf8'), refusal)
+  assert.equal(await fs('readFile', `${work}/note`, 'utf8'), 'fine')
 })
 
 test('no grant reaches dataDir, or can move it', linuxOnly, async (t) => {

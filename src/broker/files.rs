@@ -210,7 +210,7 @@ fn permit_file(authority: &Authority, path: &str, data_dir: Option<&Path>) -> Re
     let wanted = base.join(path);
     let real = wanted.ancestors().find_map(|path| dunce::canonicalize(path).ok());
     if real.as_deref().is_some_and(is_about_a_process) {
-        return Err(super::file_system::in_procfs());
+        return Err(super::file_system::about_a_process());
     }
     if let Some(data_dir) = data_dir.and_then(|path| dunce::canonicalize(path).ok())
         && let Some(real) = real
@@ -241,10 +241,11 @@ fn permit_file(authority: &Authority, path: &str, data_dir: Option<&Path>) -> Re
     }))
 }
 
-/// Linux's `/proc/<pid>` has a process's environment. The rest of `/proc`, such as `meminfo`, can be granted.
+/// Linux's `/proc/<pid>` has a process's environment, and macOS's `/dev/fd` has the files that the app has open.
+/// The rest of `/proc`, such as `meminfo`, can be granted.
 fn is_about_a_process(real: &Path) -> bool {
     let first_name = real.strip_prefix("/proc").ok().and_then(|rest| rest.iter().next()?.to_str());
-    first_name.is_some_and(|name| name.parse::<u32>().is_ok())
+    first_name.is_some_and(|name| name.parse::<u32>().is_ok()) || real.starts_with("/dev/fd")
 }
 
 fn file_error(path: &str, cause: &FileError, otherwise: Code) -> Error {

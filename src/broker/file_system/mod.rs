@@ -24,7 +24,7 @@ pub use grants::{PermittedPath, mounts};
 pub use paths::path_in_realm;
 use paths::{Answer, names};
 use root::Root;
-pub(super) use root::{in_data_dir, in_procfs};
+pub(super) use root::{about_a_process, in_data_dir};
 
 impl Broker {
     pub(super) async fn file_request(

@@ -55,6 +55,8 @@ impl Identity {
 #[derive(Clone, Copy)]
 struct Hidden {
     data_dir: Option<Identity>,
+    /// macOS's `/dev/fd`, where each name opens a file that the app has open, wherever that file lies.
+    open_files: Option<Identity>,
     /// As `aip pack` leaves them out, and so that `.env` and `.git` stay the author's.
     dot_files: bool,
 }
@@ -68,9 +70,13 @@ impl Hidden {
         // `/proc/self/mem` and `environ` are regular files, through which a grant of `/` would reach the whole app.
         #[cfg(target_os = "linux")]
         if rustix::fs::fstatfs(&dir).is_ok_and(|found| found.f_type == rustix::fs::PROC_SUPER_MAGIC) {
-            return Err(in_procfs().into());
+            return Err(about_a_process().into());
         }
-        if Some(Identity::of(&dir)?) == self.data_dir { Err(in_data_dir().into()) } else { Ok(dir) }
+        let identity = Some(Identity::of(&dir)?);
+        if identity == self.open_files {
+            return Err(about_a_process().into());
+        }
+        if identity == self.data_dir { Err(in_data_dir().into()) } else { Ok(dir) }
     }
 }
 
@@ -115,7 +121,8 @@ impl Root {
     }
 
     fn open(real_path: PathBuf, prefix: String, data_dir: Option<&Path>, dot_files: bool) -> Result<Self> {
-        let hidden = Hidden { data_dir: data_dir.map(Identity::at).transpose()?.flatten(), dot_files };
+        let open_files = if cfg!(target_os = "macos") { Identity::at(Path::new("/dev/fd"))? } else { None };
+        let hidden = Hidden { data_dir: data_dir.map(Identity::at).transpose()?.flatten(), open_files, dot_files };
         let dir = hidden.check(Folder::assumed(real_path.clone()).open()?)?;
         Ok(Self { dir, real_path, prefix, hidden })
     }
@@ -231,7 +238,7 @@ pub fn in_data_dir() -> Error {
     Code::Permission.because("that is the host app's own data, which no grant of a folder covers")
 }
 
-pub fn in_procfs() -> Error {
+pub fn about_a_process() -> Error {
     Code::Permission.because("that folder shows the insides of running programs, which no grant of a folder covers")
 }
 
