@@ -156,6 +156,7 @@ test('what cannot be added is refused with the reason, and installs nothing', as
     [['demo', '--secret', `API_KEY=${KEY}`], /^--secret takes only an UPPER_SNAKE name, such as API_TOKEN\.$/],
     [['demo', '--folder', 'absent'], /must name a folder/],
     [['demo', '--host', 'https://a.test/'], /write "a\.test"/],
+    [['absent', '--host', 'a.test:8443'], /^--host is wrong: .*write "a\.test"/],
   ]) {
     assert.match((await aip.json('add', ...words)).error.message, message)
   }

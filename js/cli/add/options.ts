@@ -1,7 +1,7 @@
 // The options of `aip add`, checked before anything is fetched.
 import { existsSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import type { Seal } from 'aip-host'
+import { describePermissions, type PluginError, type Seal } from 'aip-host'
 import { splitPair } from '../command.js'
 import { CliError, UsageError } from '../errors.js'
 import { isSecretName } from './inputs.js'
@@ -51,6 +51,17 @@ function folder(typed: string): string {
   throw new CliError('ERR_NOT_FOUND', `--folder must name a folder, and there is none at ${typed}.`)
 }
 
+function hostnames(words: string[]): string[] {
+  try {
+    // This reads each name by the same rule as a manifest's.
+    describePermissions({ network: words })
+  } catch (error) {
+    const { code, message } = error as PluginError
+    throw code === 'ERR_CONFIG' ? new UsageError(message.replace('a permission', '--host')) : error
+  }
+  return words
+}
+
 function seal({ host: hosts = [], 'seal-in': places, 'no-seal': unsealed }: Flags): Seal | undefined {
   const isSealed = hosts.length > 0 && !unsealed
   if (places && !isSealed) throw new UsageError('--seal-in needs --host <host>, and not --no-seal.')
@@ -69,7 +80,7 @@ export function checkOptions(flags: Flags, args: string[]): AddOptions {
   return {
     secrets,
     env,
-    hosts: flags.host ?? [],
+    hosts: hostnames(flags.host ?? []),
     folders,
     readOnly: flags['read-only'] ?? false,
     seal: seal(flags),
