@@ -57,6 +57,19 @@ test('the official client lists and calls a tool of aip mcp over stdio, and hear
   await until(() => lists.at(-1)?.length === 0)
 })
 
+test("aip mcp tells of a failure in the command line's words", async (t) => {
+  const aip = newCli(t)
+  const folder = writePlugin(SOURCE, manifest)
+  await aip.ok('approve', folder, '--yes')
+  await aip.ok('secret', 'set', folder, 'KEY', { input: 'a secret value' })
+  const env = { ...aip.env, AIP_VAULT_KEY: 'ab'.repeat(32) }
+  const server = { command: process.execPath, args: [executable, 'mcp', folder], env, stderr: 'ignore' }
+  const { call } = await connect(t, new StdioClientTransport(server))
+  const [{ text }] = (await call('add', { a: 1, b: 2 })).content
+  assert.match(text, /^ERR_VAULT/)
+  assert.doesNotMatch(text, /vaultKey|dataDir/)
+})
+
 test('aip mcp ends when its client goes, having printed nothing else on stdout', async (t) => {
   const { status, stdout, stderr } = await newCli(t).run('mcp', writePlugin(SOURCE, manifest))
   assert.deepEqual([status, stdout], [0, ''])

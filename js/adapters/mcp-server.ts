@@ -33,6 +33,8 @@ const questions = createRequestStateCodec<string>({ key: randomBytes(32) })
 /** Begins a request state that names a suspended call. No fingerprint has a space. */
 const RESUME = 'resume '
 type Outcome = CallToolResult | InputRequiredResult
+/** What the client is told of a failed call. */
+type Wording = (error: PluginError) => string
 
 const fingerprint = (tool: ToolInfo, args: unknown): string =>
   createHash('sha256')
@@ -68,14 +70,16 @@ const isOf2026 = ({ mcpReq }: ServerContext): boolean => CLIENT_CAPABILITIES_MET
 export class ToolServer extends Server {
   readonly #host: PluginHost
   readonly #options: McpOptions
+  readonly #wording: Wording
   #stopWatching: (() => void) | undefined
 
-  constructor(host: PluginHost, options: McpOptions) {
+  constructor(host: PluginHost, options: McpOptions, wording: Wording = ({ message }) => message) {
     const { name, version } = options.info ?? require('../../package.json')
     const capabilities = { tools: { listChanged: options.listChanged ?? true } }
     super({ name, version }, { capabilities, requestState: { verify: questions.verify } })
     this.#host = host
     this.#options = options
+    this.#wording = wording
     this.setRequestHandler('tools/list', async () => ({ tools: await listTools(host, options) }))
     this.setRequestHandler('tools/call', (request, context) => this.#call(request.params, context))
   }
@@ -159,7 +163,8 @@ export class ToolServer extends Server {
       // A client ignores progress that comes after the result.
       return this.#success(await this.#host.callTool(tool.id, args, options).finally(() => notified), tool)
     } catch (error) {
-      const { code, message } = error as PluginError
+      const { code } = error as PluginError
+      const message = this.#wording(error as PluginError)
       if (code !== 'ERR_DECLINED' || !unasked) return failure(code ? `${code}: ${message}` : message)
       if (this.#canAsk(context)) return question(tool, args)
       return failure(

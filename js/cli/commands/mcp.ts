@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { type Command, interrupted } from '../command.js'
 import { prepareServing } from '../views.js'
+import { inCliWords } from '../wording.js'
 
 export const mcp: Command = {
   summary: 'Be an MCP server on stdio for the installed plugins, and those in the given folders',
@@ -10,8 +11,8 @@ export const mcp: Command = {
     await prepareServing(home, out, args)
     const { serveStdio } =
       require('@modelcontextprotocol/server/stdio') as typeof import('@modelcontextprotocol/server/stdio')
-    const { createMcpServer } = require('../../mcp.js') as typeof import('../../mcp.js')
-    const connection = serveStdio(() => createMcpServer(home.host), {
+    const { ToolServer } = require('../../adapters/mcp-server.js') as typeof import('../../adapters/mcp-server.js')
+    const connection = serveStdio(() => new ToolServer(home.host, {}, inCliWords), {
       onerror: ({ message }) => out.event({ error: { message } }, [[message]]),
     })
     await Promise.race([interrupted(), once(process.stdin, 'end')])
