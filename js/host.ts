@@ -40,7 +40,7 @@ export class PluginHost extends EventEmitter<api.HostEvents> implements api.Plug
 
   async inspect(archive: string): Result<'inspect'> {
     type Found = Omit<api.Inspection, 'icon' | 'conflict'> & { iconType: string | null; conflict: ErrorData | null }
-    const { head, bytes } = await this.#bridge.request<WithBytes<Found>>('inspect', { archive })
+    const { head, bytes } = await this.#bridge.request<WithBytes<Found>>('inspect', { archive: pathOf(archive) })
     const { iconType, conflict, ...rest } = head
     return {
       ...rest,
@@ -49,8 +49,8 @@ export class PluginHost extends EventEmitter<api.HostEvents> implements api.Plug
     }
   }
 
-  install(archive: string, options: api.Replace = {}): Result<'install'> {
-    return this.#bridge.request('install', { archive, options })
+  async install(archive: string, options: api.Replace = {}): Result<'install'> {
+    return this.#bridge.request('install', { archive: pathOf(archive), options })
   }
 
   async uninstall(pluginId: string): Promise<void> {
@@ -170,6 +170,12 @@ export class PluginHost extends EventEmitter<api.HostEvents> implements api.Plug
   close(): Promise<void> {
     return this.#bridge.close()
   }
+}
+
+/** A download is often at hand as bytes, and turning megabytes of them into JSON would only delay the refusal. */
+function pathOf(archive: string): string {
+  if (!ArrayBuffer.isView(archive) && !(Object(archive) instanceof ArrayBuffer)) return archive
+  throw new PluginError('ERR_CONFIG', 'an archive is given by its path: write the bytes to a file first')
 }
 
 function argumentsJson(args: unknown): string {

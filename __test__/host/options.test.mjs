@@ -25,6 +25,8 @@ test('a misspelt option is refused wherever it is given, even if its value is a 
     [() => call('run', {}, { onApproval: true }), /onApproval must be a function/],
     [() => call('run', {}, { hasPage: true }), /no option "hasPage"/],
     [() => host.load(folder, { onReplace: yes }), /"onReplace" is a function/],
+    [() => host.install(Buffer.from('PK')), /write the bytes to a file/],
+    [() => host.inspect(new ArrayBuffer(2)), /write the bytes to a file/],
     [() => host.approve('demo', yes), /"permissions" is a function/],
     [() => host.setSecret('demo', 'KEY', yes), /"value" is a function/],
     [() => aiTools(host, { onAproval: yes }), /did you mean onApproval\?/],
