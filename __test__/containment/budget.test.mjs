@@ -9,10 +9,11 @@ import { plainEnv } from '../support/cli.mjs'
 import { outcome, PROBES } from '../support/containment.mjs'
 import { enable, newHost, record, running, until, writeFiles, writePlugin } from '../support/host.mjs'
 import { echoGateway, listed, runningTools, writeChannel, writeTools } from '../support/pandora.mjs'
-import { linuxOnly } from '../support/programs.mjs'
+import { linuxOnly, needs } from '../support/programs.mjs'
 import { startServer } from '../support/server.mjs'
 
 const run = promisify(execFile)
+const needsCompiler = linuxOnly.skip ? linuxOnly : needs('cc')
 const MIB = 2 ** 20
 const LOOPBACK = { network: ['127.0.0.1'] }
 /** Room for one body from a realm, and for two to realms. */
@@ -174,9 +175,13 @@ for (const [scenario, title] of [
   test(title, linuxOnly, () => inOwnProcess(scenario))
 }
 
-test('look-ups that never end are bounded for the process, and leave some for other plugins', linuxOnly, async () => {
-  const folder = writeFiles({ log: '' })
-  const library = join(folder, 'name-server.so')
-  await run('cc', ['-shared', '-fPIC', '-o', library, join(import.meta.dirname, '../support/name-server.c'), '-ldl'])
-  await inOwnProcess('lookups', { LD_PRELOAD: library, LOOKUP_LOG: join(folder, 'log') })
-})
+test(
+  'look-ups that never end are bounded for the process, and leave some for other plugins',
+  needsCompiler,
+  async () => {
+    const folder = writeFiles({ log: '' })
+    const library = join(folder, 'name-server.so')
+    await run('cc', ['-shared', '-fPIC', '-o', library, join(import.meta.dirname, '../support/name-server.c'), '-ldl'])
+    await inOwnProcess('lookups', { LD_PRELOAD: library, LOOKUP_LOG: join(folder, 'log') })
+  },
+)

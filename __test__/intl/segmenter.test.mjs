@@ -21,9 +21,10 @@ test('graphemes, words and sentences are those of Node', async (t) => {
   const some = (granularity, parts) => Array.from({ length: 400 }, () => [granularity, text(parts, 10)])
   await likeNode(run, segments, [
     ...some('grapheme', [...EMOJI, ...'ae\u0301\u200d\r\n日한\u1100\u1161กำ\ud800']),
+    // Versions of ICU disagree on whether a colon between letters ends a word, and Debian's Node has an older one.
     ...some(
       'word',
-      [...PROSE, ...EMOJI].flatMap((part) => [part, ' ']),
+      [...PROSE, ...EMOJI].flatMap((part) => [part === ':' ? ': ' : part, ' ']),
     ),
     ...some('sentence', [...PROSE, '日本語。', '！']),
     ['word', 'a 日 b ア'],

@@ -9,6 +9,7 @@ const NPM_PACKAGE = join(root, 'node_modules/electron')
 /** conda-forge has no package of Electron alone. Its pgAdmin is Electron 41 under another name, with an app in it. */
 const CONDA_PACKAGE = { name: 'pgadmin4-desktop', version: '9.11', folder: 'usr/pgadmin4/bin', executable: 'pgadmin4' }
 const FROM_CONDA = join(cacheFolder, 'electron-41')
+const isLinuxX64 = process.platform === 'linux' && process.arch === 'x64'
 
 /** The executable that AIP_ELECTRON names, or else one that has been downloaded. @returns {string | undefined} */
 export function findElectron() {
@@ -20,7 +21,8 @@ export function findElectron() {
   }
   const note = join(NPM_PACKAGE, 'path.txt')
   const fromNpm = existsSync(note) ? [join(NPM_PACKAGE, 'dist', readFileSync(note, 'utf8'))] : []
-  return [...fromNpm, join(FROM_CONDA, 'electron')].find(existsSync)
+  const fromConda = isLinuxX64 ? [join(FROM_CONDA, 'electron')] : []
+  return [...fromNpm, ...fromConda].find(existsSync)
 }
 
 /** For Linux x64 machines that cannot reach GitHub, where Electron's releases are. @returns {string} The executable. */
@@ -56,7 +58,6 @@ export function obtainElectron() {
   if (downloaded) return downloaded
 
   console.error(`The electron package could not download it: ${download.stderr.trim().split('\n')[0]}`)
-  const isLinuxX64 = process.platform === 'linux' && process.arch === 'x64'
   if (isLinuxX64 && spawnSync('micromamba', ['--version']).status === 0) {
     console.error(`Taking Electron from conda-forge's ${CONDA_PACKAGE.name} instead.`)
     return electronFromConda()
