@@ -35,9 +35,10 @@ export function fromConda(name, packages) {
  * A folder in the cache in which these packages of Debian 13 are unpacked, with all that they depend on.
  * @param {'amd64' | 'arm64'} architecture
  * @param {string[]} packages
+ * @param {string} [name] Tells this folder from the others.
  */
-function fromDebian(architecture, packages) {
-  const folder = join(cacheFolder, `debian-13-${architecture}`)
+function fromDebian(architecture, packages, name = architecture) {
+  const folder = join(cacheFolder, `debian-13-${name}`)
   if (existsSync(folder)) return folder
   requireDebianPackages('mmdebstrap')
   const draft = `${folder}.draft`
@@ -56,3 +57,14 @@ export const emulators = () => fromDebian('amd64', ['wine64', 'qemu-user', 'libc
 
 /** Node 20.19 for Linux arm64, with its libraries. */
 export const arm64System = () => fromDebian('arm64', ['nodejs'])
+
+/** qemu 10, which emulates a whole arm64 machine. */
+export const systemEmulator = () => fromDebian('amd64', ['qemu-system-arm'], 'qemu-system')
+
+/** Linux 6.12 for arm64, with Node and the programs that the tests call. This kernel reads its disks with no module. */
+export const arm64Guest = () =>
+  fromDebian(
+    'arm64',
+    ['linux-image-cloud-arm64', 'base-files', 'dash', 'busybox', 'util-linux', 'strace', 'nodejs'],
+    'arm64-guest',
+  )
