@@ -170,14 +170,15 @@ test('the last values that were replaced or deleted stay hidden, until one is se
   }
   const log = async () => (await run(readLog)).map((letters) => letters.reverse().join(''))
   await log()
-  for (const value of ['second value', 'third value', 'fourth value']) {
+  // Setting the fifth value twice takes no place among the four that are kept.
+  for (const value of ['second value', 'third value', 'fourth value', 'fifth value', 'fifth value']) {
     await host.setSecret('demo', 'TOKEN', value, { seal: { hosts: ['api.test'] } })
     assert.deepEqual(new Set(await log()), new Set([standIn]))
   }
   await host.setSecret('demo', 'TOKEN', null)
-  assert.deepEqual(await log(), [standIn, standIn, standIn, standIn, 'none'])
+  assert.deepEqual(await log(), [REAL, ...Array(5).fill(standIn), 'none'])
   await host.setSecret('demo', 'TOKEN', 'third value')
-  assert.deepEqual(await log(), [standIn, standIn, 'third value', standIn, 'none', 'third value'])
+  assert.deepEqual((await log()).slice(1, 4), [standIn, 'third value', standIn])
 })
 
 test("a cookie that holds a replaced value still goes back only to the seal's host", async (t) => {

@@ -172,11 +172,8 @@ impl State {
     }
 
     fn replace(&mut self, name: &str, fresh: Option<Arc<Held>>) {
-        if let Some(old) = self.held.remove(name) {
-            self.replaced.add(old);
-        }
+        self.replaced.note_change(name, self.held.remove(name), fresh.as_deref());
         if let Some(fresh) = fresh {
-            self.replaced.stop_concealing(&fresh);
             self.held.insert(name.to_owned(), fresh);
         }
         (self.synced, self.redactor, self.seals) = (None, None, None);

@@ -24,13 +24,17 @@ pub struct Replaced {
 }
 
 impl Replaced {
-    pub fn add(&mut self, old: Arc<Held>) {
-        self.keep_redacted(&old.name, old.spellings.clone());
-        if old.secret.seal.is_none() {
-            return;
+    /// Notes that the secret `name` has changed from `old` to `new`. None means that it is not set.
+    pub fn note_change(&mut self, name: &str, old: Option<Arc<Held>>, new: Option<&Held>) {
+        if let Some(old) = &old {
+            self.keep_redacted(name, old.spellings.clone());
         }
-        let values = self.concealed.entry(shown_name(&old.name).to_owned()).or_default();
-        values.push_back(old);
+        let values = self.concealed.entry(shown_name(name).to_owned()).or_default();
+        values.extend(old.filter(|old| old.secret.seal.is_some()));
+        // A value that is set again follows its new seal, or the lack of one.
+        if let Some(new) = new {
+            values.retain(|old| old.secret.value != new.secret.value);
+        }
         if values.len() > CONCEALED_VALUES_PER_SECRET {
             values.pop_front();
         }
@@ -42,13 +46,6 @@ impl Replaced {
         let mut bytes: usize = values.iter().map(|(_, spellings)| spellings.value().len()).sum();
         while values.len() > REDACTED_VALUES || (values.len() > 1 && bytes > REDACTED_BYTES) {
             bytes -= values.pop_front().map_or(0, |(_, spellings)| spellings.value().len());
-        }
-    }
-
-    /// A value that is set again follows its new seal, or the lack of one.
-    pub fn stop_concealing(&mut self, current: &Held) {
-        if let Some(values) = self.concealed.get_mut(shown_name(&current.name)) {
-            values.retain(|old| old.secret.value != current.secret.value);
         }
     }
 
