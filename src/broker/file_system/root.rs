@@ -49,13 +49,24 @@ impl Identity {
             Err(cause) => Err(cause),
         }
     }
+
+    /// macOS's `/dev/fd`, where each name opens a file that the app has open, wherever that file lies.
+    fn of_open_files() -> io::Result<Option<Self>> {
+        if !cfg!(target_os = "macos") {
+            return Ok(None);
+        }
+        match Self::at(Path::new("/dev/fd")) {
+            // The app's own sandbox closes the folder, so no plugin's path can pass through it either.
+            Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => Ok(None),
+            found => found,
+        }
+    }
 }
 
 /// What is hidden inside a root.
 #[derive(Clone, Copy)]
 struct Hidden {
     data_dir: Option<Identity>,
-    /// macOS's `/dev/fd`, where each name opens a file that the app has open, wherever that file lies.
     open_files: Option<Identity>,
     /// As `aip pack` leaves them out, and so that `.env` and `.git` stay the author's.
     dot_files: bool,
@@ -121,8 +132,8 @@ impl Root {
     }
 
     fn open(real_path: PathBuf, prefix: String, data_dir: Option<&Path>, dot_files: bool) -> Result<Self> {
-        let open_files = if cfg!(target_os = "macos") { Identity::at(Path::new("/dev/fd"))? } else { None };
-        let hidden = Hidden { data_dir: data_dir.map(Identity::at).transpose()?.flatten(), open_files, dot_files };
+        let data_dir = data_dir.map(Identity::at).transpose()?.flatten();
+        let hidden = Hidden { data_dir, open_files: Identity::of_open_files()?, dot_files };
         let dir = hidden.check(Folder::assumed(real_path.clone()).open()?)?;
         Ok(Self { dir, real_path, prefix, hidden })
     }
