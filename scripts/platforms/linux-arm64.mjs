@@ -18,7 +18,11 @@ const GAPS = [
   },
   { reason: "qemu-user gives a process's memory as 0", test: /do not fill the app's memory/, error: /grew/ },
   { reason: 'qemu-user hides why a program did not start', test: /executable that is missing/, error: /exit code 127/ },
-  { reason: 'qemu-user opens its folder of libraries in place of /', test: /^node\/folders.* \/proc/ },
+  {
+    reason: 'qemu-user opens its folder of libraries in place of /',
+    test: /^node\/folders.* \/proc/,
+    error: /^AssertionError \[ERR_ASSERTION\]: \/\n|note does not exist/,
+  },
 ]
 
 /**

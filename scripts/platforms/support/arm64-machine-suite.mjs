@@ -7,5 +7,5 @@ const GAPS = [
   { reason: 'emulation is too slow', test: /endless files in \/tmp|at most 10,000 modules/, error: /ERR_TIMEOUT/ },
 ]
 
-const setting = { checkout: root, node: [process.execPath], env: {}, logs: '/tmp/logs', gaps: GAPS }
+const setting = { checkout: root, node: [process.execPath], env: {}, logs: '/tmp/logs', keepsLogs: false, gaps: GAPS }
 await runSuite(setting, process.argv.slice(2))

@@ -4,6 +4,7 @@ import { once } from 'node:events'
 import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { join } from 'node:path'
+import { END } from './reporter.mjs'
 
 /** @typedef {import('./reporter.mjs').Outcome} Outcome */
 
@@ -21,6 +22,7 @@ import { join } from 'node:path'
  * @property {string[]} node The command that starts Node.
  * @property {Record<string, string>} env
  * @property {string} logs The folder for each file's output.
+ * @property {boolean} [keepsLogs] False if that folder is gone after the run.
  * @property {Gap[]} gaps
  */
 
@@ -47,8 +49,8 @@ async function runFile({ checkout, node, env, logs }, file) {
   closeSync(output)
   const lines = readFileSync(`${log}.jsonl`, 'utf8').split('\n').slice(0, -1)
   /** @type {Outcome[]} */
-  const outcomes = lines.map((line) => JSON.parse(line))
-  if (signal || (code !== 0 && !outcomes.some(({ status }) => status === 'failed'))) {
+  const outcomes = lines.filter((line) => line !== END).map((line) => JSON.parse(line))
+  if (signal || lines.at(-1) !== END || (code !== 0 && !outcomes.some(({ status }) => status === 'failed'))) {
     const ending = child.killed ? `stopped after ${FILE_SECONDS} seconds` : `ended with ${signal ?? code}`
     outcomes.push({ name: '(the file)', status: 'failed', error: `${ending}\n${readFileSync(`${log}.log`, 'utf8')}` })
   }
@@ -66,7 +68,8 @@ export async function runSuite(setting, wanted) {
     .sort()
   const files =
     wanted.length === 0 ? all : [...new Set(wanted.flatMap((part) => all.filter((path) => path.includes(part))))]
-  if (files.length === 0) throw new Error(`No test file's path holds ${wanted.join(' or ')}.`)
+  const unmatched = wanted.find((part) => !all.some((path) => path.includes(part)))
+  if (unmatched) throw new Error(`No test file's path holds ${unmatched}.`)
   mkdirSync(setting.logs, { recursive: true })
 
   const counts = { passed: 0, failed: 0, skipped: 0 }
@@ -92,7 +95,8 @@ export async function runSuite(setting, wanted) {
   }
   await Promise.all(Array.from({ length: availableParallelism() }, work))
 
-  console.log(`\nRan ${files.length} of ${all.length} files. Their output is in ${setting.logs}.`)
+  console.log(`\nRan ${files.length} of ${all.length} files.`)
+  if (setting.keepsLogs !== false) console.log(`Their output is in ${setting.logs}.`)
   for (const [reason, number] of countsByGap) console.log(`${number} counted apart: ${reason}`)
   console.log(`${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped`)
   if (counts.failed > 0 || counts.passed === 0) process.exitCode = 1
