@@ -26,7 +26,8 @@ import { END } from './reporter.mjs'
  * @property {Gap[]} gaps
  */
 
-const FILE_SECONDS = Number(process.env.AIP_TEST_FILE_SECONDS ?? 600)
+/** It only stops a file that hangs. Under qemu the slowest file takes about ten minutes. */
+const FILE_SECONDS = Number(process.env.AIP_TEST_FILE_SECONDS ?? 1200)
 
 /** @param {Setting} setting @param {string} file @returns {Promise<Outcome[]>} */
 async function runFile({ checkout, node, env, logs }, file) {
