@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { likeNode, seeded } from '../support/differential.mjs'
+import { sameLocaleData } from '../support/intl.mjs'
 import { inRealm } from '../support/realm.mjs'
 
 function segments([granularity, text, locale = 'en']) {
@@ -15,16 +16,18 @@ const PROSE =
     .split('|')
     .concat([...'     ..,!?:;"()\n'], '\r\n', '. ', '? ')
 
+/** Versions of ICU disagree on whether a colon between letters ends a word, so only the realm's version is asked. */
+const COLON = sameLocaleData.skip ? ': ' : ':'
+
 test('graphemes, words and sentences are those of Node', async (t) => {
   const { run } = await inRealm(t)
   const { text } = seeded(1)
   const some = (granularity, parts) => Array.from({ length: 400 }, () => [granularity, text(parts, 10)])
   await likeNode(run, segments, [
     ...some('grapheme', [...EMOJI, ...'ae\u0301\u200d\r\n日한\u1100\u1161กำ\ud800']),
-    // Versions of ICU disagree on whether a colon between letters ends a word, and Debian's Node has an older one.
     ...some(
       'word',
-      [...PROSE, ...EMOJI].flatMap((part) => [part === ':' ? ': ' : part, ' ']),
+      [...PROSE, ...EMOJI].flatMap((part) => [part === ':' ? COLON : part, ' ']),
     ),
     ...some('sentence', [...PROSE, '日本語。', '！']),
     ['word', 'a 日 b ア'],
