@@ -2,10 +2,10 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { newCli } from '../support/cli.mjs'
 import { writePlugin } from '../support/host.mjs'
-import { linuxOnly, needs } from '../support/programs.mjs'
+import { needsOnLinux } from '../support/programs.mjs'
 import { startServer } from '../support/server.mjs'
 
-const needsTerminal = linuxOnly.skip ? linuxOnly : needs('script')
+const needsTerminal = needsOnLinux('script')
 const ESCAPE = '\x1b'
 
 test('a plugin cannot send control characters to the terminal, or forge a line', async (t) => {

@@ -9,11 +9,11 @@ import { plainEnv } from '../support/cli.mjs'
 import { outcome, PROBES } from '../support/containment.mjs'
 import { enable, newHost, record, running, until, writeFiles, writePlugin } from '../support/host.mjs'
 import { echoGateway, listed, runningTools, writeChannel, writeTools } from '../support/pandora.mjs'
-import { linuxOnly, needs } from '../support/programs.mjs'
+import { linuxOnly, needsOnLinux } from '../support/programs.mjs'
 import { startServer } from '../support/server.mjs'
 
 const run = promisify(execFile)
-const needsCompiler = linuxOnly.skip ? linuxOnly : needs('cc')
+const needsCompiler = needsOnLinux('cc')
 const MIB = 2 ** 20
 const LOOPBACK = { network: ['127.0.0.1'] }
 /** Room for one body from a realm, and for two to realms. */

@@ -1,9 +1,9 @@
 // A real gnome-keyring, on a session bus of the test's own.
 import { startProgram } from './cli.mjs'
 import { tempFolder, until, writeFiles } from './host.mjs'
-import { linuxOnly, needs } from './programs.mjs'
+import { needsOnLinux } from './programs.mjs'
 
-export const needsKeyring = linuxOnly.skip ? linuxOnly : needs('dbus-run-session', 'dbus-send', 'gnome-keyring-daemon')
+export const needsKeyring = needsOnLinux('dbus-run-session', 'dbus-send', 'gnome-keyring-daemon')
 
 /** Points this process at a new bus. It starts no service by itself, so a missing keychain stays missing. */
 export async function startBus(t) {

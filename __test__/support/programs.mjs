@@ -17,3 +17,6 @@ export function needs(...names) {
 }
 
 export const linuxOnly = { skip: process.platform === 'linux' ? false : 'needs Linux' }
+
+/** As `needs`, for a test that other systems skip. */
+export const needsOnLinux = (...names) => (linuxOnly.skip ? linuxOnly : needs(...names))

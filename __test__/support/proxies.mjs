@@ -4,9 +4,9 @@ import { connect, createServer } from 'node:net'
 import { join } from 'node:path'
 import { startProgram } from './cli.mjs'
 import { until, writeFiles } from './host.mjs'
-import { linuxOnly, needs } from './programs.mjs'
+import { needsOnLinux } from './programs.mjs'
 
-export const needsProxies = linuxOnly.skip ? linuxOnly : needs('tinyproxy', 'microsocks')
+export const needsProxies = needsOnLinux('tinyproxy', 'microsocks')
 
 const ROUTES = { '127.0.0.1': 'direct', '127.0.0.2': 'tinyproxy', '127.0.0.3': 'microsocks' }
 

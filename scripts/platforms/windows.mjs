@@ -15,7 +15,7 @@ import {
   writeBuildFile,
 } from './support/cross-build.mjs'
 import { runSuite } from './support/suite.mjs'
-import { emulators, fromConda, requireDebianPackages } from './support/tools.mjs'
+import { emulators, fromConda, inDebian, requireDebianPackages } from './support/tools.mjs'
 
 const TARGET = 'x86_64-pc-windows-msvc'
 const MINGW_LIBRARIES = '/usr/x86_64-w64-mingw32/lib'
@@ -85,21 +85,21 @@ function giveWineZlib() {
   writeFileSync(join(emulators(), 'usr/lib/x86_64-linux-gnu/wine/x86_64-windows/zlib1.dll'), library)
 }
 
-/** Starts a new Windows that ends with this process. Wine runs with the libraries of the Debian that it came from. */
+/** Starts a new Windows that ends with this process. */
 function startWine() {
   giveWineZlib()
   // Not in the checkout: it holds a link to /, which linters would follow.
   const prefix = mkdtempSync(join(tmpdir(), 'aip-wine-'))
   const env = { WINEPREFIX: prefix, WINEDEBUG: '-all', WINEDLLOVERRIDES: 'mscoree,mshtml=', LC_ALL: 'C.UTF-8' }
-  const inDebian = ['--dev-bind', '/', '/', '--ro-bind', join(emulators(), 'usr'), '/usr']
+  const mounts = inDebian(emulators())
   const options = { env: { ...process.env, ...env } }
   process.on('exit', () => {
-    spawnSync('bwrap', [...inDebian, '/usr/lib/wine/wineserver64', '--kill'], options)
+    spawnSync('bwrap', [...mounts, '/usr/lib/wine/wineserver64', '--kill'], options)
     rmSync(prefix, { recursive: true, force: true })
   })
-  run('bwrap', [...inDebian, '/usr/lib/wine/wineserver64', '--persistent'], options)
-  run('bwrap', [...inDebian, '/usr/lib/wine/wine64', 'wineboot'], { ...options, stdio: 'ignore' })
-  return { command: ['bwrap', ...inDebian, '/usr/lib/wine/wine64'], env }
+  run('bwrap', [...mounts, '/usr/lib/wine/wineserver64', '--persistent'], options)
+  run('bwrap', [...mounts, '/usr/lib/wine/wine64', 'wineboot'], { ...options, stdio: 'ignore' })
+  return { command: ['bwrap', ...mounts, '/usr/lib/wine/wine64'], env }
 }
 
 requireDebianPackages('bubblewrap', 'g++-mingw-w64-x86-64-win32')

@@ -5,7 +5,7 @@ import { availableParallelism, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { run } from '../../support/run.mjs'
-import { arm64Guest, systemEmulator } from './tools.mjs'
+import { arm64Guest, inDebian, systemEmulator } from './tools.mjs'
 
 /** The machine cannot give qemu an exit status, so it prints this once the script has succeeded. */
 const SUCCESS = 'The script succeeded.'
@@ -64,9 +64,8 @@ export async function runOnArm64(folder, script) {
     ...['qemu-system-aarch64', ...machine, '-nodefaults', '-display', 'none', '-serial', 'stdio', '-no-reboot'],
     ...['-kernel', join(boot, kernel), '-append', commandLine, ...diskWith(folder)],
   ]
-  // qemu runs with the libraries of the Debian that it came from.
-  const inDebian = ['--die-with-parent', '--dev-bind', '/', '/', '--ro-bind', join(systemEmulator(), 'usr'), '/usr']
-  const { stdout } = spawn('bwrap', [...inDebian, ...qemu], { stdio: ['ignore', 'pipe', 'inherit'] })
+  const command = ['--die-with-parent', ...inDebian(systemEmulator()), ...qemu]
+  const { stdout } = spawn('bwrap', command, { stdio: ['ignore', 'pipe', 'inherit'] })
   let hasSucceeded = false
   for await (const line of createInterface({ input: stdout, crlfDelay: Infinity })) {
     if (line === SUCCESS) hasSucceeded = true

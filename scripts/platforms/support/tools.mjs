@@ -49,6 +49,9 @@ function fromDebian(architecture, packages, name = architecture) {
   return folder
 }
 
+/** bwrap's options that run a program with the libraries of the unpacked Debian that it came from. @param {string} folder */
+export const inDebian = (folder) => ['--dev-bind', '/', '/', '--ro-bind', join(folder, 'usr'), '/usr']
+
 /**
  * Wine 10 and qemu-user 10. Debian 12's Wine 8 lacks a socket option without which Node's `fetch` cannot connect.
  * libc-bin has the UTF-8 locale, without which Wine takes only file names in ASCII.
